@@ -40,6 +40,7 @@ class Recipe(BaseModel):
         "adamw", "Muon updates the layers' matrices and leaves the rest to AdamW."
     )
     lr: float = _setting(1e-4, "Peak learning rate.", gt=0)
+    embedding_lr_factor: float = _setting(1.0, "Multiplies the rate of the embeddings, biases and norms.", gt=0)
     warmup: float = _setting(0.05, "Share of the budget over which the rate rises; it then falls to zero.", ge=0, lt=1)
     weight_decay: float = _setting(0.01, "Decoupled weight decay on matrices.", ge=0)
     label_smoothing: float = _setting(0.1, "Label smoothing.", ge=0, lt=1)
@@ -47,6 +48,9 @@ class Recipe(BaseModel):
     dropout: float | None = _setting(None, "Dropout, in place of the checkpoint's own.", ge=0, lt=1)
     batch_tokens: int = _setting(4096, "Source and target tokens in one update, over all devices.", ge=1)
     batch_sentences: int | None = _setting(None, "Shuffled updates of this many pairs, in place of batch_tokens.", ge=1)
+    least_batches: int = _setting(
+        1, "Shrink a small corpus's updates, to 512 tokens at least, to fit so many in an epoch.", ge=1
+    )
     max_length: int = _setting(256, "Pairs with a side of more tokens are dropped and counted.", ge=4)
 
     source_weights: dict[str, Annotated[float, Field(ge=0, le=100)]] = _setting(
@@ -74,6 +78,7 @@ class Recipe(BaseModel):
     trackers: tuple[str, ...] = _setting((), "Accelerate trackers, such as tensorboard or wandb.")
 
     vocabulary_size: int = _setting(4000, "Pieces learned for small, or for a tokenizer without Devanagari.", ge=400)
+    lexical_start: bool = _setting(False, "Start small's embeddings from which pieces share training pairs.")
     width: int = _setting(256, "Width of small.", ge=32, multiple_of=32)
     encoder_layers: int = _setting(3, "Encoder layers of small.", ge=1)
     decoder_layers: int = _setting(2, "Decoder layers of small.", ge=1)
@@ -87,7 +92,7 @@ def merge_settings(*layers: Mapping[str, Any]) -> dict[str, Any]:
         if not given.keys().isdisjoint(BUDGET):
             merged |= dict.fromkeys(BUDGET)
         if "batch_tokens" in given:
-            merged["batch_sentences"] = None
+            merged |= {"batch_sentences": None, "least_batches": 1}
         merged |= {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
     return merged
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, TOY
@@ -11,6 +12,7 @@ from filelock import FileLock
 from samayik_nmt import Run, evaluate, reproduce
 from samayik_nmt.corpus.download import PinnedFile
 from samayik_nmt.errors import Unavailable
+from samayik_nmt.models.small import Small
 from samayik_nmt.training.settings import resolve_recipe
 
 PAPER_FAMILIES = ("byt5", "mbart", "indicbart", "indictrans")
@@ -160,6 +162,18 @@ def test_changed_settings_never_pass_for_finished_or_lose_a_result(cli, publishe
     assert Run("out/runs/small.en-sa.samayik").description["steps"] == 2
     assert "±" in rows(cli("reproduce", "--out", "out", "--recipes", "ours", "--show").out, 3)["small", "en-sa"]["chrF"]
     assert "begun with --recipes ours" in cli("reproduce", "--out", "out").err
+
+
+def test_a_result_stays_finished_when_a_release_adds_a_setting_or_changes_a_preset(cli, published, monkeypatch):
+    command = ["reproduce", "--cells", "*.samayik", *SMALL, "--max-steps", 1]
+    monkeypatch.setattr(Small, "preset", {"optimizer": "muon"})
+    cli(*command)
+    [file] = Path("out/cells").glob("small*.json")
+    record = json.loads(file.read_text())
+    del record["request"]["system"]["lexical_start"]
+    file.write_text(json.dumps(record))
+    monkeypatch.setattr(Small, "preset", {"optimizer": "adamw", "lexical_start": True})
+    assert "0 of 1 cells to run" in cli(*command).err
 
 
 def test_a_cell_that_another_process_holds_is_left_to_it(cli, published, tmp_path):

@@ -12,6 +12,7 @@ import pytest
 from conftest import ROOT, TOY, run_command
 
 from samayik_nmt import Run
+from samayik_nmt.models.small import Small
 from samayik_nmt.training import validation
 
 # About ten steps an epoch, each in three passes, with all that draws random numbers switched on.
@@ -188,6 +189,28 @@ def test_changed_settings_are_refused_by_name(changes, message, finished, comman
     outcome = cli(*command(finished.folder, **changes))
     assert (outcome.status, message in outcome.err) == (1, True)
     assert contents(finished.folder) == before
+
+
+def test_a_run_keeps_its_preset_when_a_release_changes_it(finished, command, cli, monkeypatch):
+    before = finished.recipe
+    monkeypatch.setattr(Small, "preset", {**Small.preset, "lr": 0.5, "label_smoothing": 0.3})
+    assert cli(*command(finished.folder, max_steps=38)).status == 0
+    assert finished.recipe == before.model_copy(update={"max_steps": 38})
+
+
+def test_a_run_that_recorded_no_preset_goes_on_with_its_own_settings(command, cli, tmp_path, monkeypatch):
+    run, newer = Run(tmp_path / "run"), ("embedding_lr_factor", "least_batches", "lexical_start")
+    with monkeypatch.context() as release:
+        release.setattr(Small, "preset", {"optimizer": "muon", "lr": 3e-3, "weight_decay": 0.1, "epochs": 12})
+        cli(*command(run.folder, max_steps=2))
+    before, stored = run.recipe, run.description
+    stored["recipe"] = {name: value for name, value in stored["recipe"].items() if name not in newer}
+    del stored["preset"]
+    (run.folder / "run.json").write_text(json.dumps(stored))
+    assert "already finished" in cli(*command(run.folder, max_steps=2)).err
+    for steps in (3, 4):
+        assert cli(*command(run.folder, max_steps=steps)).status == 0
+        assert run.recipe == before.model_copy(update={"max_steps": steps})
 
 
 def test_an_edited_corpus_is_refused_and_a_moved_one_is_not(finished, command, cli, sample_corpus, tmp_path):

@@ -21,7 +21,7 @@ class Beginning:
 
     recipe: Recipe
     checkpoint: Path | None
-    #: The training split, and nothing else.
+    #: The training split's two sides, pair by pair, and nothing else.
     texts: Mapping[Language, Sequence[str]]
     #: Where a learned vocabulary is kept, so that a resumed run has the same one.
     pieces_file: Path
@@ -68,6 +68,9 @@ class Family:
         if type(config) not in SEQ2SEQ:
             raise UserError(f"{config.name_or_path} is a {config.model_type} model, not a sequence-to-sequence one.")
         return SEQ2SEQ[type(config)]
+
+    def adapt_to_bf16_cpu(self, network: Any) -> None:
+        """Make the network that is being trained faster there, if the family has a way."""
 
     def layout(self, tokenizer: Any, config: Any, direction: Direction, *, two_way: bool) -> Layout:
         raise NotImplementedError

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from samayik_nmt.errors import UserError
 from samayik_nmt.languages import Direction, Language, sides
-from samayik_nmt.models.codec import Layout, token_id
+from samayik_nmt.models.codec import Layout, TokenizerPieces, token_id
 from samayik_nmt.models.family import Beginning, Family
 from samayik_nmt.models.pieces import learn_pieces
 
@@ -14,6 +14,8 @@ _CONTROL = ("<s>", "<pad>", "</s>", "<unk>", "<2en>", "<2sa>")
 _POSITIONS = 512
 # The output layer shares the embedding, so a larger one starts by predicting its own input.
 _EMBEDDING_SIZE = 0.3
+_LEXICAL_SIZE = 0.6
+_MOST_LEXICAL_PAIRS = 100_000
 
 
 class Small(Family):
@@ -21,8 +23,12 @@ class Small(Family):
     preset: ClassVar[Mapping[str, Any]] = {
         "optimizer": "muon",
         "lr": 3e-3,
+        "embedding_lr_factor": 3.0,
+        "lexical_start": True,
         "weight_decay": 0.1,
         "dropout": 0.0,
+        "least_batches": 64,
+        "vocabulary_size": 8000,
         "epochs": 12,
     }
     tags: ClassVar[Mapping[Language, str]] = {"en": "<2en>", "sa": "<2sa>"}
@@ -44,7 +50,16 @@ class Small(Family):
             raise UserError("small starts from random weights, which LoRA would freeze. Use --method full.")
         texts = [*beginning.texts["en"], *beginning.texts["sa"]]
         tokenizer = _tokenizer(learn_pieces(texts, beginning.recipe.vocabulary_size, beginning.pieces_file))
-        return _network(beginning, len(tokenizer)), tokenizer
+        network = _network(beginning, len(tokenizer))
+        if beginning.recipe.lexical_start:
+            _start_from_lexicon(network, tokenizer, beginning)
+        return network, tokenizer
+
+    def adapt_to_bf16_cpu(self, network: Any) -> None:
+        """So few layers lose nothing by adding up in bf16, which saves converting at every one of them."""
+        network.set_attn_implementation("eager")
+        for stack in (network.model.encoder, network.model.decoder):
+            stack.layernorm_embedding.register_forward_hook(lambda _module, _input, output: output.bfloat16())
 
 
 def _tokenizer(pieces: list[tuple[str, float]]) -> Any:
@@ -99,3 +114,21 @@ def _network(beginning: Beginning, vocabulary_size: int) -> Any:
         table = stack.embed_positions.weight.data
         table.copy_(_EMBEDDING_SIZE * sinusoids(range(len(table)), recipe.width))
     return network
+
+
+def _start_from_lexicon(network: Any, tokenizer: Any, beginning: Beginning) -> None:
+    """Pieces start near their translations, and cross-attention starts by passing on what it looks at."""
+    from samayik_nmt.models.lexicon import lexical_vectors, random_rotation
+
+    encode, width = TokenizerPieces(tokenizer).encode, beginning.recipe.width
+    stride = 1 + len(beginning.texts["en"]) // _MOST_LEXICAL_PAIRS
+    english, sanskrit = encode(beginning.texts["en"][::stride]), encode(beginning.texts["sa"][::stride])
+    vectors = lexical_vectors(english, sanskrit, len(tokenizer), width)
+    # Some of the random start stays, to tell apart pieces that always come together.
+    network.model.shared.weight.data.mul_(0.4).add_(vectors, alpha=_LEXICAL_SIZE)
+    for stack in (network.model.encoder, network.model.decoder):
+        stack.embed_positions.weight.data.mul_(_LEXICAL_SIZE / _EMBEDDING_SIZE)
+    for layer in network.model.decoder.layers:
+        rotation = random_rotation(width)
+        layer.encoder_attn.v_proj.weight.data.copy_(rotation)
+        layer.encoder_attn.out_proj.weight.data.copy_(rotation.T / 2)

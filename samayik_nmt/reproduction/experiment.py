@@ -11,6 +11,7 @@ from samayik_nmt.errors import UserError
 from samayik_nmt.models.registry import FAMILIES
 from samayik_nmt.recipe import ADJUSTABLE, Recipe, merge_settings, read_recipe_file
 from samayik_nmt.reproduction.cells import STATISTICS, Cell
+from samayik_nmt.runs import Run
 from samayik_nmt.training.settings import resolve_recipe
 from samayik_nmt.translation.translator import Decoding
 
@@ -55,8 +56,8 @@ class Experiment:
         own = {"model": cell.system, "direction": cell.direction, "checkpoint": self.checkpoint(cell)}
         return merge_settings(read_recipe_file(file) if file else {}, self.settings, own)
 
-    def recipe(self, cell: Cell) -> Recipe:
-        return resolve_recipe(None, self.training_settings(cell))[0]
+    def recipe(self, cell: Cell, run: Run) -> Recipe:
+        return resolve_recipe(None, self.training_settings(cell), run)[0]
 
     def sources(self, corpus: str) -> list[str]:
         """The words after `--sources` that build one of the three corpora."""
@@ -66,13 +67,19 @@ class Experiment:
         """`sources`, with files named by what they hold and not by where they are."""
         return sorted(self._digests.get(source, source) for source in self.sources(corpus))
 
-    def request(self, cell: Cell) -> dict[str, Any]:
+    def request(self, cell: Cell, run: Run) -> dict[str, Any]:
         """All that the cell's result depends on. A stored result stands while this stays the same."""
         if cell == STATISTICS:
             return {}
-        system = self.recipe(cell).model_dump(mode="json", exclude=set(ADJUSTABLE)) if cell.data else None
+        system = _what_is_learned(self.recipe(cell, run)) if cell.data else None
         scoring = {"limit": self.limit, "decoding": asdict(self.decoding)}
         return {"system": system or self.checkpoint(cell), "corpus": self.contents(cell.corpus), **scoring}
+
+    def asks_for(self, cell: Cell, run: Run, stored: Mapping[str, Any]) -> bool:
+        """Whether a stored request is the present one. Settings that are newer than it count at their defaults."""
+        if cell.data:
+            stored = {**stored, "system": _what_is_learned(Recipe(**stored["system"]))}
+        return stored == self.request(cell, run)
 
     def departures(self, cell: Cell) -> list[str]:
         """Where the cell is not the paper's experiment, beyond the choice of recipes."""
@@ -103,6 +110,10 @@ class Experiment:
             with file.open("rb") as stream:
                 digests[given] = f"{file.name}@{hashlib.file_digest(stream, 'sha256').hexdigest()[:16]}"
         return digests
+
+
+def _what_is_learned(recipe: Recipe) -> dict[str, Any]:
+    return recipe.model_dump(mode="json", exclude=set(ADJUSTABLE))
 
 
 def _parts(corpus: str) -> list[str]:

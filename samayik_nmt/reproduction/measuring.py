@@ -21,7 +21,7 @@ def measure(cell: Cell, experiment: Experiment, workspace: Workspace) -> dict[st
 
     corpus = workspace.corpus(cell.corpus, experiment)
     if cell.data:
-        system = str(workspace.run_folder(cell))
+        system = str(workspace.run(cell).folder)
         finetune(corpus=corpus.folder, out=system, **experiment.training_settings(cell))
     else:
         system = experiment.checkpoint(cell) or cell.system

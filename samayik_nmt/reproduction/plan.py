@@ -34,13 +34,14 @@ def make_plan(
         elif record:
             status, is_due = "failed; try again" if record["failure"] else "settings changed", True
         else:
-            status, is_due = "begun" if Run(workspace.run_folder(cell)).exists else "to do", True
-        steps.append(Step(cell, tables, _work(cell, experiment), status, is_due))
+            status, is_due = "begun" if workspace.run(cell).exists else "to do", True
+        steps.append(Step(cell, tables, _work(cell, experiment, workspace.run(cell)), status, is_due))
     return steps
 
 
 def is_finished(cell: Cell, experiment: Experiment, workspace: Workspace) -> bool:
-    return workspace.record(cell).get("request") == experiment.request(cell)
+    stored = workspace.record(cell).get("request")
+    return stored is not None and experiment.asks_for(cell, workspace.run(cell), stored)
 
 
 def describe_plan(steps: Sequence[Step], folder: Path) -> str:
@@ -51,13 +52,13 @@ def describe_plan(steps: Sequence[Step], folder: Path) -> str:
     return "\n".join([f"Plan for {folder}: {sum(step.is_due for step in steps)} of {len(steps)} cells to run.", *lines])
 
 
-def _work(cell: Cell, experiment: Experiment) -> str:
+def _work(cell: Cell, experiment: Experiment, run: Run) -> str:
     if cell == STATISTICS:
         return "count the published files"
     splits = " and ".join(cell.splits)
     if not cell.data:
         return f"score {experiment.checkpoint(cell) or cell.system} on {splits}"
-    recipe = experiment.recipe(cell)
+    recipe = experiment.recipe(cell, run)
     budget = ", ".join(f"{name} {getattr(recipe, name):g}" for name in BUDGET if getattr(recipe, name))
     sources = " ".join(experiment.sources(cell.corpus))
     return f"train {recipe.checkpoint or 'from scratch'} on {sources} ({budget}), score on {splits}"

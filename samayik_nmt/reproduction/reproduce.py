@@ -90,7 +90,8 @@ def _attempt(cell: Cell, experiment: Experiment, workspace: Workspace) -> str | 
         finally:
             # A network is held by reference cycles, and the next one needs its memory.
             gc.collect()
-        workspace.amend_record(cell, request=experiment.request(cell), result=result, failure=None, traceback=None)
+        request = experiment.request(cell, workspace.run(cell))
+        workspace.amend_record(cell, request=request, result=result, failure=None, traceback=None)
     return None
 
 

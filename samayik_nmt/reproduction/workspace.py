@@ -14,6 +14,7 @@ from samayik_nmt.errors import UserError
 from samayik_nmt.progress import tell
 from samayik_nmt.reproduction.cells import Cell
 from samayik_nmt.reproduction.experiment import Experiment, Recipes
+from samayik_nmt.runs import Run
 from samayik_nmt.storage import read_versioned_json, write_json
 
 FORMAT = 1
@@ -52,8 +53,8 @@ class Workspace:
         with held:
             yield True
 
-    def run_folder(self, cell: Cell) -> Path:
-        return self.folder / "runs" / cell.name
+    def run(self, cell: Cell) -> Run:
+        return Run(self.folder / "runs" / cell.name)
 
     def record(self, cell: Cell) -> dict[str, Any]:
         """`result`, with the `request` that it answers, once there is one; `failure` if the last attempt failed."""

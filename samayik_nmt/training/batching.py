@@ -6,6 +6,7 @@ from samayik_nmt.recipe import Recipe
 
 # Three sizes to an octave. Batches then come in few shapes, and a GPU can replay a recording for each.
 _SIZES = np.array([4, 8, 12, *(size << octave for octave in range(24) for size in (16, 20, 24))])
+_SMALLEST_SHRUNK_BATCH = 512
 
 
 def rounded_up(lengths: np.ndarray) -> np.ndarray:
@@ -18,7 +19,10 @@ def epoch_batches(lengths: np.ndarray, recipe: Recipe, epoch: int) -> list[np.nd
     shuffled = random.permutation(len(lengths))
     if size := recipe.batch_sentences:
         return [by_length(shuffled[start : start + size], lengths) for start in range(0, len(shuffled), size)]
-    batches = pack(by_length(shuffled, lengths), lengths, recipe.batch_tokens)
+    tokens = recipe.batch_tokens
+    if recipe.least_batches > 1:
+        tokens = min(tokens, max(_SMALLEST_SHRUNK_BATCH, int(lengths.sum()) // recipe.least_batches))
+    batches = pack(by_length(shuffled, lengths), lengths, tokens)
     return [batches[index] for index in random.permutation(len(batches))]
 
 

@@ -44,8 +44,8 @@ def finetune(
 ) -> Run:
     """Train a model, or go on with the run that is in `out`. `settings` are the fields of `Recipe`."""
     began = time.monotonic()
-    resolved, family = resolve_recipe(recipe, settings)
-    run = Run(out or default_run_folder(resolved))
+    run = Run(out or default_run_folder(resolve_recipe(recipe, settings)[0]))
+    resolved, family = resolve_recipe(recipe, settings, run)
     accelerator = make_accelerator(resolved, run.folder)
     on_first_process(accelerator, lambda: open_or_build(corpus))
     opened = open_or_build(corpus)
@@ -124,7 +124,7 @@ def _open_run(run: Run, recipe: Recipe, family: Family, corpus: Corpus, progress
         run.pieces_file.unlink(missing_ok=True)
         shutil.rmtree(run.best, ignore_errors=True)
     run.rewind_log(progress.log_size)
-    describe_start(run, recipe, family.name, corpus)
+    describe_start(run, recipe, family, corpus)
 
 
 def _close_run(run: Run, recipe: Recipe, progress: Progress) -> None:

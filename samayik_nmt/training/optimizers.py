@@ -9,7 +9,6 @@ from torch import nn
 from samayik_nmt.hardware import has_bf16
 from samayik_nmt.recipe import Recipe
 
-_MOMENTUM = 0.95
 # Jordan et al.'s quintic, which drives every singular value towards 1 in five steps.
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
@@ -18,14 +17,22 @@ def make_optimizer(network: Any, recipe: Recipe) -> torch.optim.Optimizer:
     head = network.get_output_embeddings()
     layers = {id(module.weight) for module in network.modules() if isinstance(module, nn.Linear) and module is not head}
     trainable = [weight for weight in network.parameters() if weight.requires_grad]
+    others = [weight for weight in trainable if id(weight) not in layers]
+    factor = recipe.embedding_lr_factor
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in trainable if id(weight) in layers], "orthogonal": True},
-        {"params": [weight for weight in trainable if id(weight) not in layers and weight.ndim > 1]},
-        {"params": [weight for weight in trainable if weight.ndim <= 1], "weight_decay": 0.0},
+        # torch multiplies the decay by the rate.
+        {"params": [weight for weight in others if weight.ndim > 1], "weight_decay": recipe.weight_decay / factor},
+        {"params": [weight for weight in others if weight.ndim <= 1], "weight_decay": 0.0},
     ]
     kind = Muon if recipe.optimizer == "muon" else torch.optim.AdamW
     groups = [group for group in groups if group["params"]]
     return kind(groups, lr=recipe.lr, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+
+
+def set_rate(optimizer: torch.optim.Optimizer, recipe: Recipe, lr: float) -> None:
+    for group in optimizer.param_groups:
+        group["lr"] = lr if group.get("orthogonal") else lr * recipe.embedding_lr_factor
 
 
 class Muon(torch.optim.AdamW):
@@ -59,8 +66,8 @@ class Muon(torch.optim.AdamW):
         for shape, weights in by_shape.items():
             gradients = [weight.grad for weight in weights]
             momenta = [self.state[weight]["momentum"] for weight in weights]
-            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
-            torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
+            torch._foreach_lerp_(momenta, gradients, 1 - group["betas"][0])
+            torch._foreach_lerp_(gradients, momenta, group["betas"][0])
             # Scaled to the size of an AdamW update, so that one rate serves both.
             updates = _orthogonalised(torch.stack(gradients)).float() * (-0.2 * max(shape) ** 0.5 * group["lr"])
             torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])

@@ -8,11 +8,13 @@ from platform import python_version
 from samayik_nmt import __version__
 from samayik_nmt.corpus.folder import Corpus
 from samayik_nmt.errors import UserError
+from samayik_nmt.models.family import Family
 from samayik_nmt.recipe import ADJUSTABLE, BUDGET, Recipe
 from samayik_nmt.runs import Run
 from samayik_nmt.training import schedule
 from samayik_nmt.training.checkpoints import saved_progress
 from samayik_nmt.training.schedule import Progress
+from samayik_nmt.training.settings import preset_for
 
 _LIBRARIES = ("torch", "transformers", "accelerate", "peft", "tokenizers", "sentencepiece", "sacrebleu")
 
@@ -71,11 +73,12 @@ def _changes(before: Recipe, now: Recipe, names: tuple[str, ...]) -> str:
     return "; ".join(f"{name} was {old} and is now {new}" for name, old, new in values if old != new)
 
 
-def describe_start(run: Run, recipe: Recipe, family: str, corpus: Corpus) -> None:
+def describe_start(run: Run, recipe: Recipe, family: Family, corpus: Corpus) -> None:
     folder = corpus.folder.resolve()
     run.describe(
         status="training",
-        family=family,
+        family=family.name,
+        preset=preset_for(family, recipe.method, run),
         recipe=recipe.model_dump(mode="json"),
         corpus={
             "path": str(folder),

@@ -9,10 +9,11 @@ from samayik_nmt.languages import directions
 from samayik_nmt.models.checkpoint import find_checkpoint
 from samayik_nmt.models.family import Family
 from samayik_nmt.models.registry import FAMILIES, describe
-from samayik_nmt.recipe import Recipe, make_recipe, read_recipe_file
+from samayik_nmt.recipe import BUDGET, Recipe, make_recipe, merge_settings, read_recipe_file
+from samayik_nmt.runs import Run
 
 
-def resolve_recipe(file: str | Path | None, flags: Mapping[str, Any]) -> tuple[Recipe, Family]:
+def resolve_recipe(file: str | Path | None, flags: Mapping[str, Any], run: Run | None = None) -> tuple[Recipe, Family]:
     layers = [read_recipe_file(file) if file else {}, flags]
     asked = make_recipe(*layers)
     if (name := asked.model.lower()) in FAMILIES.keys() - {"generic"}:
@@ -23,8 +24,19 @@ def resolve_recipe(file: str | Path | None, flags: Mapping[str, Any]) -> tuple[R
         family = FAMILIES[describe(_find_model(checkpoint)).family]
     if checkpoint and Path(checkpoint).expanduser().exists():
         checkpoint = str(Path(checkpoint).expanduser().resolve())
-    presets = [family.preset, family.lora_preset if asked.method == "lora" else {}]
-    return make_recipe(*presets, *layers, {"model": model, "checkpoint": checkpoint}), family
+    preset = preset_for(family, asked.method, run)
+    return make_recipe(preset, *layers, {"model": model, "checkpoint": checkpoint}), family
+
+
+def preset_for(family: Family, method: str, run: Run | None) -> dict[str, Any]:
+    """A run keeps the preset that it began with, so that its command still resumes it after an upgrade."""
+    preset = merge_settings(family.preset, family.lora_preset if method == "lora" else {})
+    if not (run and run.exists and (run.description["family"], run.recipe.method) == (family.name, method)):
+        return preset
+    if "preset" in run.description:
+        return dict(run.description["preset"])
+    # 0.1.0 recorded only the outcome.
+    return preset | run.recipe.model_dump(include=preset.keys() - BUDGET)
 
 
 def _find_model(name: str) -> Path:

@@ -35,6 +35,8 @@ class Trainee:
             add_adapters(self.network, recipe.lora_rank)
         if accelerator.distributed_type != DistributedType.FSDP:
             self._shrink_frozen_layers(DTYPES[precision])
+        if (accelerator.device.type, precision) == ("cpu", "bf16"):
+            model.family.adapt_to_bf16_cpu(self.network)
         if recipe.activation_checkpointing:
             enable = getattr(self.network, "activation_checkpointing_enable", None)
             (enable or self.network.gradient_checkpointing_enable)()

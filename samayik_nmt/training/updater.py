@@ -12,7 +12,7 @@ from samayik_nmt.progress import tell
 from samayik_nmt.recipe import Recipe
 from samayik_nmt.training.batching import pack
 from samayik_nmt.training.examples import Examples, TrainingSet
-from samayik_nmt.training.optimizers import make_optimizer
+from samayik_nmt.training.optimizers import make_optimizer, set_rate
 from samayik_nmt.training.passes import Passes, RecordedPasses
 from samayik_nmt.training.trainee import Trainee, whole
 
@@ -67,8 +67,7 @@ class Updater:
             self._use_less_memory(batch)
         self.scaler.unscale_(self.optimizer)
         norm = whole(torch.nn.utils.clip_grad_norm_(self._weights, self._recipe.clip_norm, foreach=True))
-        for group in self.optimizer.param_groups:
-            group["lr"] = lr
+        set_rate(self.optimizer, self._recipe, lr)
         self.scaler.step(self.optimizer)
         self.scaler.update()
         # On a CPU, new gradients among the activations would fragment the heap.
@@ -111,8 +110,7 @@ class Updater:
         self._has_room = True
         if self.optimizer.state:
             return
-        for group in self.optimizer.param_groups:
-            group["lr"] = 0.0
+        set_rate(self.optimizer, self._recipe, 0.0)
         try:
             self.optimizer.step()
         except torch.OutOfMemoryError:
