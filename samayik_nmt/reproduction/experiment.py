@@ -75,9 +75,9 @@ class Experiment:
         scoring = {"limit": self.limit, "decoding": asdict(self.decoding)}
         return {"system": system or self.checkpoint(cell), "corpus": self.contents(cell.corpus), **scoring}
 
-    def asks_for(self, cell: Cell, run: Run, stored: Mapping[str, Any]) -> bool:
+    def asks_for(self, cell: Cell, run: Run, stored: Mapping[str, Any] | None) -> bool:
         """Whether a stored request is the present one. Settings that are newer than it count at their defaults."""
-        if cell.data:
+        if stored and cell.data:
             stored = {**stored, "system": _what_is_learned(Recipe(**stored["system"]))}
         return stored == self.request(cell, run)
 

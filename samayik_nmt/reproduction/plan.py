@@ -40,8 +40,7 @@ def make_plan(
 
 
 def is_finished(cell: Cell, experiment: Experiment, workspace: Workspace) -> bool:
-    stored = workspace.record(cell).get("request")
-    return stored is not None and experiment.asks_for(cell, workspace.run(cell), stored)
+    return experiment.asks_for(cell, workspace.run(cell), workspace.record(cell).get("request"))
 
 
 def describe_plan(steps: Sequence[Step], folder: Path) -> str:
