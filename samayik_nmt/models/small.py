@@ -57,7 +57,7 @@ class Small(Family):
         return network, tokenizer
 
     def adapt_to_bf16_cpu(self, network: Any) -> None:
-        """So few layers lose nothing by adding up in bf16, which saves converting at every one of them."""
+        """So few layers lose little by adding up in bf16, which saves converting at every one of them."""
         network.set_attn_implementation("eager")
         for stack in (network.model.encoder, network.model.decoder):
             stack.layernorm_embedding.register_forward_hook(lambda _module, _input, output: output.bfloat16())

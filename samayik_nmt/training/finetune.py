@@ -17,7 +17,7 @@ from samayik_nmt.errors import UserError
 from samayik_nmt.models.family import Family
 from samayik_nmt.models.registry import describe
 from samayik_nmt.progress import tell
-from samayik_nmt.recipe import Recipe
+from samayik_nmt.recipe import Recipe, merge_settings, read_recipe_file
 from samayik_nmt.runs import Run
 from samayik_nmt.text.spelling import repair_spelling
 from samayik_nmt.training import schedule
@@ -44,8 +44,11 @@ def finetune(
 ) -> Run:
     """Train a model, or go on with the run that is in `out`. `settings` are the fields of `Recipe`."""
     began = time.monotonic()
-    run = Run(out or default_run_folder(resolve_recipe(recipe, settings)[0]))
-    resolved, family = resolve_recipe(recipe, settings, run)
+    asked = merge_settings(read_recipe_file(recipe) if recipe else {}, settings)
+    resolved, family = resolve_recipe(None, asked)
+    run = Run(out or default_run_folder(resolved))
+    if run.exists:
+        resolved, family = resolve_recipe(None, asked, run)
     accelerator = make_accelerator(resolved, run.folder)
     on_first_process(accelerator, lambda: open_or_build(corpus))
     opened = open_or_build(corpus)
